@@ -241,7 +241,7 @@ def _parts_without_axes(problems: Problems) -> tuple[np.ndarray, np.ndarray]:
     from simstudy.regression.kernels.pcr import along_components
 
     squares, probes = along_components(
-        problems.A, problems.z, problems.n, problems.wide, problems.held_X
+        problems.A, problems.z, problems.n, problems.wide, problems.triangular, problems.held_X
     )
     each_problem = np.arange(len(squares))[:, None]
     descending = np.argsort(-squares, axis=1)

@@ -40,6 +40,14 @@ class Form(NamedTuple):
     quick: bool = False  # True if they may be compressed. Only the others keep the design's U.
 
 
+class LastScored(NamedTuple):
+    """The estimator that was last scored on folds, and its sums of squared errors there."""
+
+    estimator: Any
+    key: tuple[Any, ...]  # This is equal for equal folds and paths.
+    errors: np.ndarray
+
+
 class Data:
     """X (replicates or 1, n, p) and y (replicates, n), with the problems made from them so far.
 
@@ -53,6 +61,7 @@ class Data:
     Attributes:
         batch: The shape of y's leading axes, which are flattened into one axis here.
         fixed: True if many responses share one design.
+        last_scored: What the next rule can reuse, if it scores the same path on the same folds.
     """
 
     def __init__(
@@ -83,6 +92,7 @@ class Data:
         self.y = readable(y.reshape(-1, self.n))
         self._check_size("X", self.X)
         self._check_size("y", self.y[..., None])
+        self.last_scored: LastScored | None = None
         self._problems: dict[Any, Problems] = {}
         self._products: dict[bool, tuple[np.ndarray, ...]] = {}
         self._parts: dict[bytes, Data] = {}

@@ -50,7 +50,8 @@ def follow(
         ridge_rows = min(p, max(3 * rows, MOST_ENTERED))
     penalties = readable(lams), order, readable(ridges), ridge_rows
     gram_share = _gram_share(rows, p, has_ridge=ridge_rows > 0)
-    most_knots = lasso(A, problems.z, rounding, *penalties, gram_share, coef, refits, knots)
+    inputs = A, problems.triangular, problems.z, rounding
+    most_knots = lasso(*inputs, *penalties, gram_share, coef, refits, knots)
     if most_knots == ENDLESS:
         raise FloatingPointError("The lasso's path did not end: its ties are lost in rounding.")
     if most_knots == OUT_OF_ROOM:

@@ -177,7 +177,7 @@ def _by_gram(problems: Problems, lams: np.ndarray) -> tuple[np.ndarray, np.ndarr
     errors = np.zeros((len(A), lams.shape[1]))
     wanted = 0 if problems.held_y.size else len(A)
     coef = np.empty((wanted, lams.shape[1], A.shape[2]))
-    shape = problems.n, problems.centred, problems.wide
+    shape = problems.n, problems.centred, problems.wide, problems.triangular
     solved = ridge(A, problems.z, *shape, problems.rounding, readable(lams), *held, errors, coef)
     return coef, errors, ~solved
 

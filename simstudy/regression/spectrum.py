@@ -5,10 +5,13 @@ from functools import cached_property
 
 import numpy as np
 
+from simstudy.regression.arrays import readable
+
 # The Gram matrix's eigenvectors serve where its condition number is below 1 / GRAM_FLOOR.
 GRAM_FLOOR = 1e-5
 GRADED = 1e3  # Columns whose sizes differ by a larger factor are graded, and need Jacobi's SVD.
 _MOST_BLUR = 1e-6  # This caps the estimate of how far rounding has turned U's span.
+_SMALL_GRAM = 100  # Up to this size, our own kernel finds eigenvectors sooner than LAPACK does.
 
 
 @dataclass(eq=False)
@@ -66,8 +69,7 @@ def decompose(
     A: np.ndarray, z: np.ndarray, rounding: np.ndarray, most_rank: np.ndarray, wide: bool
 ) -> Spectrum:
     """Use the smaller Gram matrix where that is safe, and a careful SVD elsewhere."""
-    squares, vectors = np.linalg.eigh(A @ A.mT if wide else A.mT @ A)
-    squares, vectors = squares[:, ::-1], vectors[:, :, ::-1]
+    squares, vectors = _eigenpairs(A, wide)
     possible = np.arange(squares.shape[1]) < most_rank[:, None]
     kept = possible & is_accurate(squares, rounding)
     d = np.sqrt(np.where(kept, squares, 0))
@@ -95,6 +97,21 @@ def decompose(
         U[problem], d[problem], Vt[problem] = 0, 0, 0
         U[problem, :, :rank], d[problem, :rank], Vt[problem, :rank] = left, values, right
     return Spectrum(A, z, d, Vt, U, blur)
+
+
+def _eigenpairs(A: np.ndarray, wide: bool) -> tuple[np.ndarray, np.ndarray]:
+    """The descending eigenvalues of A'A, or of AA' if `wide`, and the eigenvectors as columns."""
+    size = A.shape[1] if wide else A.shape[2]
+    if size > _SMALL_GRAM:
+        values, vectors = np.linalg.eigh(A @ A.mT if wide else A.mT @ A)
+        return values[:, ::-1], vectors[:, :, ::-1]
+
+    from simstudy.regression.kernels.eigen import gram_eigenpairs
+
+    values, rows = gram_eigenpairs(readable(A), wide)
+    each_problem = np.arange(len(A))[:, None]
+    descending = np.argsort(-values, axis=1)
+    return values[each_problem, descending], rows[each_problem, descending].mT
 
 
 def is_accurate(squares: np.ndarray, rounding: np.ndarray) -> np.ndarray:

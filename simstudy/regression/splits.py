@@ -10,7 +10,7 @@ import numpy as np
 
 from simstudy.errors import InputError, true_or_false, whole_number
 from simstudy.regression.arrays import check_same_index, row_index
-from simstudy.regression.data import Data
+from simstudy.regression.data import Data, LastScored
 from simstudy.regression.estimator import Estimator
 from simstudy.regression.folds import Folds
 from simstudy.regression.path import Path
@@ -71,12 +71,23 @@ class Split(Rule):
 
 def fold_errors(estimator: Estimator, data: Data, path: Path, folds: Folds) -> np.ndarray:
     """Mean squared errors (replicates, folds, points)."""
+    # Two rules may score one estimator on the same folds, as with and without `one_se`. A user's
+    # estimator is never spared the second time, since it may draw at random.
+    key = folds.key, tuple(values.tobytes() for values in path.values.values())
+    last = data.last_scored
+    if not (last and estimator.batched and last.estimator is estimator and last.key == key):
+        last = data.last_scored = LastScored(estimator, key, _errors(estimator, data, path, folds))
+    return last.errors / folds.test_sizes[:, None]
+
+
+def _errors(estimator: Estimator, data: Data, path: Path, folds: Folds) -> np.ndarray:
+    """Sums of squared errors (replicates, folds, points)."""
     errors = []
     for problems in data.training_sets(folds, estimator.form(data, quick=True), path.points):
         count = len(problems.source.folds)
         found = estimator.held_errors(problems, path.for_each_fold(count))
         errors.append(found.reshape(-1, count, path.points))
-    return np.concatenate(errors, axis=1) / folds.test_sizes[:, None]
+    return np.concatenate(errors, axis=1)
 
 
 @dataclass(frozen=True)

@@ -56,7 +56,7 @@ def _link_routines() -> None:
     """Make each of SciPy's routines that the kernels use known to the linker as simstudy_NAME."""
     routines = {
         "blas": ("dgemm", "dgemv", "dsyrk", "dtrsv"),
-        "lapack": ("dgeqrt", "dorm2r", "dormqr", "dpotrf", "dsytd2", "dsytrd"),
+        "lapack": ("dgeqrt", "dorm2r", "dormqr", "dpotrf", "dsytrd"),
     }
     for library, names in routines.items():
         for name in names:

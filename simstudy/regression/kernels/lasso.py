@@ -18,7 +18,16 @@ import numpy as np
 from numpy import ndarray as Array
 
 from simstudy.regression.kernels.compiler import fortran, helper, kernel
-from simstudy.regression.kernels.linalg import EPS, N, add_multiple, apply, dot, gram, set_multiple
+from simstudy.regression.kernels.linalg import (
+    EPS,
+    N,
+    add_multiple,
+    apply,
+    dot,
+    gram,
+    set_multiple,
+    triangle_gram,
+)
 from simstudy.regression.kernels.triangle import NEGLIGIBLE, reflect, swap
 
 _STEPS_PER_COLUMN = 100  # A path usually takes two or three steps per column.
@@ -306,13 +315,14 @@ def _follow(
 
 @kernel
 def lasso(
-    A: Array, z: Array, rounding: Array, lams: Array, order: Array, ridges: Array, ridge_rows: int,
-    gram_share: float, coef: Array, refits: Array, knots: Array,
+    A: Array, triangular: bool, z: Array, rounding: Array, lams: Array, order: Array, ridges: Array,
+    ridge_rows: int, gram_share: float, coef: Array, refits: Array, knots: Array,
 ) -> int:  # fmt: skip
     """Minimise ‖z − Ab‖² + λ‖b‖₁ + ridge · ‖b‖² along a path of λ, for each problem.
 
     Args:
         A: The predictors, (problems, rows, p).
+        triangular: Whether each A is upper triangular.
         z: The responses, (problems, rows).
         rounding: The length of the rounding error in each column of A, (problems, p).
         lams: The penalties λ, (problems or 1, points).
@@ -353,7 +363,9 @@ def lasso(
             for j in range(p):
                 first_knot = max(first_knot, 2 * abs(work[_FREE, j]))
             by_gram = may_use_gram and own_lams[own_order[-1]] > gram_share * first_knot
-            if by_gram:
+            if by_gram and triangular:
+                triangle_gram(space[:rows], G)
+            elif by_gram:
                 gram(space[:rows], False, G, 0.0)
             count = _follow(
                 space, rows, G if by_gram else G[:0], rounding[m], own_lams, own_order,

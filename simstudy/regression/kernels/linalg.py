@@ -14,6 +14,7 @@ L, N, T = ord("L"), ord("N"), ord("T")
 EPS = float(np.finfo(float).eps)
 
 _SMALL_GRAM = 48  # Up to this size, the general product is quicker than the symmetric one.
+_BAND = 32  # The Gram matrix of a triangle is summed over this many rows at a time.
 _CLEAR_MARGIN = 1000  # An estimate that is this many times its floor needs no second step.
 
 
@@ -67,6 +68,23 @@ def gram(a: Array, of_rows: bool, out: Array, keep: float) -> None:
         )
     else:
         fortran("dsyrk", (L, how, size, inner, 1.0, a, columns, keep, out, size))
+
+
+@helper
+def triangle_gram(a: Array, out: Array) -> None:
+    """Set the upper triangle of `out` to a'a, for an `a` with zeros below its diagonal.
+
+    Each band of rows adds its own part, which skips most of the zeros.
+    """
+    rows, size = a.shape
+    if size <= 2 * _BAND:
+        gram(a, False, out, 0.0)
+        return
+    for top in range(0, rows, _BAND):
+        height = min(_BAND, rows - top)
+        keep = 1.0 if top > 0 else 0.0
+        shape = size - top, height
+        fortran("dsyrk", (L, N, *shape, 1.0, a[top, top:], size, keep, out[top, top:], size))
 
 
 @helper

@@ -129,8 +129,8 @@ def _solve(
 
 @kernel
 def ridge(
-    A: Array, z: Array, rows: Array, centred: bool, dual: bool, rounding: Array, lams: Array,
-    held_X: Array, held_y: Array, errors: Array, coef: Array,
+    A: Array, z: Array, rows: Array, centred: bool, dual: bool, triangular: bool, rounding: Array,
+    lams: Array, held_X: Array, held_y: Array, errors: Array, coef: Array,
 ) -> Array:  # fmt: skip
     """Solve ridge along a path, for its errors on held-out rows or else for its coefficients.
 
@@ -143,6 +143,7 @@ def ridge(
         rows: How many rows of each A are in use, (problems,).
         centred: Whether the columns of A sum to zero.
         dual: Whether to work with AA' rather than A'A.
+        triangular: Whether each A is upper triangular.
         rounding: The length of the rounding error in each column of A, (problems, p).
         lams: The penalties λ, (problems or 1, points).
         held_X: The held-out rows, (problems, held, p), where held may be 0.
@@ -170,7 +171,7 @@ def ridge(
         data = A[m, :size]
         S = room_for_S[: size * size].reshape(size, size)
         x = solutions[:size]
-        norm = normal_matrix(data, dual, S)
+        norm = normal_matrix(data, dual, triangular, S)
         if dual and centred:
             _lift_the_null_direction(S, norm)
         floor = max(FLOOR * norm, dot(rounding[m], rounding[m]))
