@@ -1,5 +1,6 @@
 """The command line: it parses, calls and prints. Heavy imports wait until a command runs."""
 
+import gc
 import io
 import json
 import shlex
@@ -48,6 +49,14 @@ class _Commands(click.Group):
         except (InputError, OSError) as error:
             _note(f"Error: {error}")
             sys.exit(2)
+
+
+def _spare_the_collector() -> None:
+    """Tell the garbage collector to skip the libraries just imported, which last until the end.
+
+    This must come before any user's code, whose open files have to be closed when Python exits.
+    """
+    gc.freeze()
 
 
 def _note(text: str) -> None:
@@ -161,6 +170,7 @@ def reproduce(folder: Path | None, quick: bool, out: Path | None, **options: Any
     from simstudy.workflows.project import Project
     from simstudy.workflows.reproduce import reproduce
 
+    _spare_the_collector()
     if folder is None and out is None and Project(Path()).is_a_users():
         raise InputError(
             "This folder is a project. Reproduce it with `simstudy reproduce .`, or give the ridge "
@@ -205,6 +215,7 @@ def run(
     from simstudy.workflows.reproduce import would_alter_a_paper
     from simstudy.workflows.runner import Runner
 
+    _spare_the_collector()
     runner = Runner(out or Path("outputs"), **options)
     loaded = runner.load(scenario, reps, grid)
     if would_alter_a_paper(loaded, runner.out):

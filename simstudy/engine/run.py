@@ -101,11 +101,12 @@ def update(study: Study, out: Path, **options: Any) -> str:
     If the file is up to date already, this takes a moment, since no replicate is read.
     """
     with open_saved_run(study, out, Options(**options)) as running:
+        is_finished = running.is_finished()
         # A sample could only find a change in something that the runs' records do not show.
-        if not (running.is_finished() and running.has_seen_every_input()):
+        if not (is_finished and running.has_seen_every_input()):
             running.test_stored_samples()
-        # The test may have discarded pieces, so the question is asked again.
-        if running.is_finished():
+            is_finished = running.is_finished()  # The test may have discarded pieces.
+        if is_finished:
             running.reuse_all()
         else:
             results = running.complete()

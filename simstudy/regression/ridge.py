@@ -101,11 +101,12 @@ class Ridge(Estimator[RidgeFit]):
 
         λ = 0 is replaced by a tiny λ. A criterion that is 0/0 there then takes its limit.
         """
-        inverse = spectrum.inverse_d[:, None] ** 2
+        # An infinite d² gives a share of zero past the rank.
+        squares = np.where(spectrum.d > 0, spectrum.d**2, np.inf)[:, None]
         # These limits keep λ/d² and its square from vanishing or overflowing.
-        least = 1e-40 / inverse.max(axis=-1, keepdims=True).clip(min=1e-200)
-        ratio = self.penalties(spectrum, path)[..., None].clip(least, 1e150) * inverse
-        return ratio / (1 + ratio)
+        least = 1e-40 * squares.min(axis=-1, keepdims=True).clip(max=1e200)
+        lams = self.penalties(spectrum, path)[..., None].clip(least, 1e150)
+        return lams / (squares + lams)
 
     def solve(self, problems: Problems, path: Path) -> np.ndarray:
         if not (problems.quick and "lam" in self.settings):

@@ -93,8 +93,7 @@ class Keeper:
         self._code = code
         hooks_digest = code(scenario.hooks)
         named_digest = code([names for _, names in code.named_in_text(())])
-        self._now = Surroundings(code.words)
-        self._now.package = _package_digest
+        self._now = Surroundings(code.words, _package_digest)
         # A file's top level may also do things that no function refers to, such as set an option.
         files = [scenario.path, *(module.__file__ or "" for module in code.local_modules)]
         sources = sorted(self._now.file(str(file)) for file in files)

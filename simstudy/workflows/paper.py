@@ -4,7 +4,9 @@ import json
 import re
 import shutil
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
@@ -21,8 +23,10 @@ from simstudy.files import replacing
 from simstudy.workflows.paper_data import number_from, paper_data
 
 _LIBRARY = Path(__file__).parents[1] / "report" / "typst"
+_PACKAGES = "typst"  # This folder is beside the PDF.
 # Typst looks here for "@local/simstudy:1.0.0", under the folder that it is given for packages.
 _PACKAGE = "local/simstudy/1.0.0"
+_MARKS = "not-established.txt"
 
 
 def write_paper(
@@ -37,30 +41,64 @@ def write_paper(
         figures: The saved figures that it may use.
         draft: Whether to mark the paper as a draft.
     """
-    packages = pdf.parent / "typst"
-    _write_package(packages / _PACKAGE, pdf.parent, list(tables), list(figures), draft)
+    package = pdf.parent / _PACKAGES / _PACKAGE
+    _write_package(package, pdf.parent, list(tables), list(figures), draft)
+    # Claims are judged only after typesetting. The first pass marks those that failed last time,
+    # so a second is needed only if that has changed.
+    old_marks = _last_marks(package)
     try:
-        # The paper is compiled where it stands, so that an error names the author's own file.
-        compiler = typst.Compiler(source, root=source.parents[1], package_path=packages)
-        content, notes = compiler.compile_with_warnings(format="pdf", timestamp=0)
+        compiler = _compiler(source, pdf)
+        content, notes = _typeset(compiler, old_marks)
         stated = json.loads(compiler.query("<simstudy-claim>", field="value"))
         judged = [_judged(each) for each in stated]
-        failed = [each["sentence"] for each, holds in zip(stated, judged) if not holds]
-        if failed:
-            # Claims are judged after the first pass, so a second one must mark those that failed.
-            marks = {"not-established": json.dumps(failed)}
-            content = compiler.compile(format="pdf", timestamp=0, sys_inputs=marks)
+        marks = "\n".join(each["sentence"] for each, holds in zip(stated, judged) if not holds)
+        if marks != old_marks:
+            content, _ = _typeset(compiler, marks)
+            (package / _MARKS).write_bytes(marks.encode())
     except typst.TypstError as error:
-        data = json.loads((packages / _PACKAGE / "results.json").read_bytes())["data"]
+        data = json.loads((package / "results.json").read_bytes())["data"]
         message = _in_one_line(error, source) + _suggested_name(error.message, data)
         raise InputError(f"{message} The PDF was not written.") from error
     for note in notes:
         warnings.warn(_in_one_line(note, source), StudyWarning, stacklevel=2)
 
-    assert isinstance(content, bytes)
     with replacing(pdf) as scratch:
         scratch.write_bytes(content)
     return judged
+
+
+@contextmanager
+def rehearsal(source: Path, pdf: Path) -> Iterator[None]:
+    """Typeset the paper with the last run's results, in a thread, while the body of `with` runs.
+
+    The PDF and any error are thrown away. But Typst remembers its work by the contents of what it
+    read, so `write_paper` then takes a moment if the results turn out to be the same.
+    """
+    package = pdf.parent / _PACKAGES / _PACKAGE
+    with ThreadPoolExecutor(1) as thread:
+        if package.is_dir():
+            marks = _last_marks(package)
+            thread.submit(lambda: _typeset(_compiler(source, pdf), marks))
+        yield
+
+
+def _compiler(source: Path, pdf: Path) -> typst.Compiler:
+    # The paper is compiled where it stands, so that an error names the author's own file.
+    return typst.Compiler(source, root=source.parents[1], package_path=pdf.parent / _PACKAGES)
+
+
+def _typeset(compiler: typst.Compiler, marks: str) -> tuple[bytes, list[typst.TypstWarning]]:
+    """The PDF and Typst's warnings. Each line of `marks` is a claim to mark as not established."""
+    inputs = {"not-established": marks}
+    content, notes = compiler.compile_with_warnings(format="pdf", timestamp=0, sys_inputs=inputs)
+    assert isinstance(content, bytes)
+    return content, notes
+
+
+def _last_marks(package: Path) -> str:
+    """The sentences of the claims that failed in the last run on these results, one on a line."""
+    file = package / _MARKS
+    return file.read_bytes().decode(errors="replace") if file.is_file() else ""
 
 
 def _write_package(

@@ -1,6 +1,7 @@
 """Running every scenario of a project, checking them as one, and writing its paper."""
 
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,7 +15,7 @@ from simstudy.files import writable_folder
 from simstudy.history import made_files
 from simstudy.report.tables import with_stable_digits, write_table
 from simstudy.workflows import study_tables
-from simstudy.workflows.paper import write_paper
+from simstudy.workflows.paper import rehearsal, write_paper
 from simstudy.workflows.project import Project, built_in
 from simstudy.workflows.runner import Runner
 from simstudy.workflows.scenario import NotAScenario, Scenario
@@ -66,16 +67,16 @@ def reproduce(
         **options: The keywords to pass to `Runner`.
     """
     source = project.paper_file()
-    findings = run_scenarios(project, out, quick, announce, **options)
+    paper = out / "paper.pdf"
+    with nullcontext() if source is None else rehearsal(source, paper):
+        findings = run_scenarios(project, out, quick, announce, **options)
     claims = findings.claims
-    paper = None
     if source is not None:
         announce("paper ...")
-        paper = out / "paper.pdf"
         claims = claims + write_paper(source, paper, findings.tables, findings.figures, quick)
     table = claims_table(claims)
     write_table(table, out / "claims.csv")
-    return Reproduction(findings, table, paper)
+    return Reproduction(findings, table, None if source is None else paper)
 
 
 def would_alter_a_paper(scenario: Scenario, out: Path) -> bool:

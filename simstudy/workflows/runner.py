@@ -9,6 +9,7 @@ from joblib.externals.loky import ProcessPoolExecutor
 
 from simstudy.engine.run import update
 from simstudy.engine.spreading.pool import worker_count
+from simstudy.history import made_files
 from simstudy.workflows.keeping import Keeper, Made, Order, figure_settings, make_elsewhere
 from simstudy.workflows.outputs import Outputs
 from simstudy.workflows.scenario import Scenario
@@ -63,7 +64,9 @@ class Runner:
         keepers: dict[str, Keeper] = {}
         made: dict[str, Made] = {}
         making: dict[str, Future[Made]] = {}
-        made_here = 0
+        # If many scenarios have no outputs yet, the workers would only wait while these were made.
+        new = sum(not made_files(self.out / scenario.name) for scenario in scenarios)
+        left_to_make_here = 0 if new > _MADE_HERE else _MADE_HERE
         executor = ProcessPoolExecutor(jobs, env=_ONE_THREAD)
         try:
             for scenario in scenarios:
@@ -73,9 +76,9 @@ class Runner:
                 kept = None if self._options.get("fresh") else keeper.kept()
                 if kept is not None:
                     made[scenario.name] = kept
-                elif jobs == 1 or made_here < _MADE_HERE:
+                elif jobs == 1 or left_to_make_here > 0:
                     made[scenario.name] = keeper.make()
-                    made_here += 1
+                    left_to_make_here -= 1
                 else:
                     making[scenario.name] = executor.submit(make_elsewhere, scenario.path, order)
                 # A scenario's error is raised as soon as it is known, before more time is spent.

@@ -6,7 +6,7 @@ not for each method, since one method may read a file into a cache that another 
 
 import json
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass, field
 from datetime import datetime
 from functools import cache
@@ -72,14 +72,16 @@ def is_all_seen(packages: Iterable[str], used: Usage | Inputs) -> bool:
 class Surroundings:
     """The files, environment variables and packages as they are now.
 
-    `words` are the names that the study spells out.
+    Args:
+        words: The names that the study spells out.
+        package: A function that gives a package's digest, if one is shared with other studies.
     """
 
-    def __init__(self, words: set[str]) -> None:
+    def __init__(self, words: set[str], package: Callable[[str], str] | None = None) -> None:
         # These stand in for the variables that are read from a copy, which cannot be seen.
         self.spelled_variables = words.intersection(os.environ)
         self.file = FileDigests()
-        self.package = cache(package_digest)
+        self.package = package or cache(package_digest)
 
     def change_since(self, inputs: Inputs) -> str | None:
         """Something that is no longer as it was, in words; or None."""

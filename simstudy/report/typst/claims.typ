@@ -55,8 +55,8 @@
   if body.func() == smartquote { "'" } else { " " }
 }
 
-// If some claims fail, the paper is typeset a second time with their sentences as this input.
-#let not-established = json(bytes(sys.inputs.at("not-established", default: "[]")))
+// This input holds the sentences of the claims that failed, one on each line.
+#let not-established = sys.inputs.at("not-established", default: "").split("\n")
 
 // Prints the sentence, and records it with its test. A sentence that was not established is red.
 #let claim(test, body, check-words: true) = {
