@@ -1,6 +1,9 @@
 """A replicate's values depend on the seed, the cell and its number, and on nothing else."""
 
+import os
 import random
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -116,3 +119,24 @@ def test_methods_run_on_one_thread():
     study = only(lambda x: max(pool["num_threads"] for pool in threadpool_info()), reps=1)
     with threadpool_limits(2):
         assert (ss.run(study)["estimate"] == 1).all()
+
+
+@pytest.mark.slow
+def test_kernels_give_the_same_bits_whether_just_compiled_or_loaded(tmp_path):
+    script = """
+import numpy as np
+import simstudy as ss
+
+sample = ss.designs.gaussian(60, 43)(np.random.default_rng(0), 3)
+methods = [ss.Tuned(path()) for path in (ss.Ridge, ss.PCR, ss.Lasso, ss.PLS, ss.Stepwise)]
+for method in [*methods, ss.Tuned(ss.Ridge(), ss.LOO())]:
+    print(method(sample).scores.tolist(), method(sample).coef.tolist())
+"""
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    compiled, loaded = (
+        subprocess.run([sys.executable, "-c", script], env=environment, capture_output=True)
+        for _ in range(2)
+    )
+    assert (compiled.returncode, loaded.returncode) == (0, 0)
+    assert b"compiling" in compiled.stderr and b"compiling" not in loaded.stderr
+    assert compiled.stdout == loaded.stdout

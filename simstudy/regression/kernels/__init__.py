@@ -14,5 +14,7 @@ These names mean the same throughout:
   `X[m % len(X)]`.
 
 Loops often take a row or a slice first and then count from zero, which helps the compiler to use
-vector instructions. A test written as `not x > bound` is meant to catch NaN as well.
+vector instructions. A test written as `not x > bound` is meant to catch NaN as well. A counter
+that is passed to helpers starts as `np.int64(0)`. A plain 0 has a type of its own in numba, for
+which each helper would be compiled a second time.
 """

@@ -24,8 +24,11 @@ def helper(function: Kernel) -> Kernel:
     """Compile a function that only kernels call, and that allocates nothing.
 
     It is compiled without reference counts, so that taking a row of an array costs nothing.
+
+    It is always inlined. Otherwise a process could hold several copies of it, optimised apart, and
+    the last bits of a result would depend on which kernels had been compiled and which loaded.
     """
-    return _compile(function, no_cpython_wrapper=True, _nrt=False)
+    return _compile(function, no_cpython_wrapper=True, _nrt=False, forceinline=True)
 
 
 def kernel(function: Kernel) -> Kernel:

@@ -13,8 +13,8 @@ from simstudy.regression.kernels.tridiagonal import (
     MIN_WORK_COLUMNS,
     OFF,
     WORK_ROWS,
+    apply_reflection,
     normal_matrix,
-    reflect,
     tridiagonalise,
 )
 
@@ -54,22 +54,35 @@ def _qr_step(diagonal: Array, off: Array, first: int, last: int, probe: Array) -
 
 
 @helper
+def _is_zero(diagonal: Array, off: Array, k: int, negligible: float) -> bool:
+    """Whether off[k] is `negligible`, or is lost in the rounding of its neighbours."""
+    return abs(off[k]) <= max(negligible, EPS * min(abs(diagonal[k]), abs(diagonal[k + 1])))
+
+
+@helper
 def diagonalise(diagonal: Array, off: Array, negligible: float, probe: Array) -> bool:
     """Leave the eigenvalues in `diagonal`, and the probe in the basis of the eigenvectors.
 
-    An entry of `off` counts as zero once it is `negligible`. Return whether they all got there.
+    Return whether every entry of `off` came to count as zero.
     """
     last = len(diagonal) - 1
     for _ in range(_MOST_STEPS * len(diagonal)):
-        while last > 0 and abs(off[last - 1]) <= negligible:
+        while last > 0 and _is_zero(diagonal, off, last - 1, negligible):
             last -= 1
         if last == 0:
             return True
         first = last - 1
-        while first > 0 and abs(off[first - 1]) > negligible:
+        while first > 0 and not _is_zero(diagonal, off, first - 1, negligible):
             first -= 1
         _qr_step(diagonal, off, first, last, probe)
     return False
+
+
+@helper
+def _set_identity(matrix: Array) -> None:
+    for i in range(len(matrix)):
+        for j in range(len(matrix)):
+            matrix[i, j] = i == j
 
 
 @kernel
@@ -82,11 +95,11 @@ def gram_eigenpairs(A: Array, dual: bool) -> tuple[Array, Array]:
 
     Returns:
         The eigenvalues (problems, size), and the eigenvectors as rows (problems, size, size). The
-        eigenvalues are in no order, and are zero if they were not found.
+        eigenvalues are in no order. If they were not found, they are zero, with the unit vectors.
     """
     size = A.shape[1] if dual else A.shape[2]
     eigenvalues = np.zeros((len(A), size))
-    eigenvectors = np.zeros((len(A), size, size))
+    eigenvectors = np.empty((len(A), size, size))
     S = np.empty((size, size))
     work = np.empty((WORK_ROWS, max(size, MIN_WORK_COLUMNS)))
     info = np.zeros(1, np.int32)
@@ -95,12 +108,13 @@ def gram_eigenpairs(A: Array, dual: bool) -> tuple[Array, Array]:
         tridiagonalise(S, work, info)
         # The rows start as Q's columns. Reflection k does not move the first k + 1 unit vectors.
         vectors = eigenvectors[m]
-        for j in range(size):
-            vectors[j, j] = 1.0
+        _set_identity(vectors)
         for k in range(size - 2, -1, -1):
             for j in range(k + 1, size):
-                reflect(S, k, vectors[j], work)
+                apply_reflection(S, k, vectors[j], work)
         if diagonalise(work[DIAGONAL, :size], work[OFF], EPS * norm / size, vectors):
             for j in range(size):
                 eigenvalues[m, j] = work[DIAGONAL, j]
+        else:
+            _set_identity(vectors)
     return eigenvalues, eigenvectors

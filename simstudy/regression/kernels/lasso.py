@@ -254,7 +254,7 @@ def _follow(
     exhausted = NEGLIGIBLE * np.sqrt(sums[p])  # A residual no longer than this is only rounding.
     free[p] = sums[p]  # The response's own product with the residual is the RSS.
 
-    k = 0  # This counts the active columns.
+    k = np.int64(0)  # This counts the active columns.
     done = 0  # This counts the points of the path that have been written.
     t = np.inf
     for step in range(_STEPS_PER_COLUMN * (p + 1)):

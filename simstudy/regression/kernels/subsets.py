@@ -316,7 +316,7 @@ def subsets(A: Array, z: Array, rounding: Array, exhaustive: bool, coef: Array) 
         best[:] = dot(z[m], z[m])
         used[:] = 0
         negligible = NEGLIGIBLE**2 * best[0]
-        depth = 0
+        depth = np.int64(0)
         while depth >= 0:
             rows, fixed = nodes[depth, _ROWS], nodes[depth, _FIXED]
             width = p - depth

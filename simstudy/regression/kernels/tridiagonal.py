@@ -143,7 +143,7 @@ def tridiagonalise(S: Array, work: Array, info: Array) -> None:
 
 
 @helper
-def reflect(S: Array, k: int, x: Array, work: Array) -> None:
+def apply_reflection(S: Array, k: int, x: Array, work: Array) -> None:
     """Apply the kth of Q's reflections to the vector x (size,)."""
     v, moved = S[k, k + 1 :], x[k + 1 :]
     add_multiple(moved, -work[_TAU, k] * dot(v, moved), v)
@@ -164,7 +164,7 @@ def rotate(S: Array, back: bool, columns: Array, work: Array, info: Array) -> No
             for i in range(size):
                 x[i] = columns[i, j]
             for k in range(size - 1):
-                reflect(S, size - 2 - k if back else k, x, work)
+                apply_reflection(S, size - 2 - k if back else k, x, work)
             for i in range(size):
                 columns[i, j] = x[i]
         return
