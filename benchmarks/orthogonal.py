@@ -4,13 +4,14 @@ import numpy as np
 
 import simstudy as ss
 from benchmarks.timing import Peer, agree, race, seconds
-from benchmarks.tuning import per_replicate
 
 N, P, BLOCK = 25, 10, 1024
+REPS = 2**19  # The quickest rows all fill as much memory, since touching new memory takes time.
 LAMS, BETA = np.logspace(-2, 4, 120), np.ones(P)
+RIDGE = ss.Ridge(LAMS, intercept=False, scale=False)
 STUDY = ss.Study(
     ss.designs.orthogonal(N, P, beta=BETA),
-    estimators={"ridge": ss.Ridge(LAMS, intercept=False, scale=False)},
+    estimators={"ridge": RIDGE},
     measures={"loss": ss.Measure(ss.in_sample_loss, {"lam": LAMS})},
 )
 
@@ -55,11 +56,30 @@ def time_of(losses, mean, block, reps, keep):
     return seconds(study) / reps
 
 
+def our_time(keep):
+    """Seconds a replicate, in a whole run."""
+    study = STUDY.replace(keep=keep, reps=REPS)
+    return seconds(lambda: ss.run(study, progress=False)) / REPS
+
+
+def time_without_the_engine():
+    """Seconds a replicate for the study's own functions, called in a bare loop over blocks."""
+    rng = np.random.Generator(np.random.SFC64(0))
+
+    def study():
+        results = np.empty((REPS, len(LAMS)))
+        for first in range(0, REPS, BLOCK):
+            sample = STUDY.generate(rng, BLOCK)
+            results[first : first + BLOCK] = ss.in_sample_loss(RIDGE(sample), sample)
+
+    return seconds(study) / REPS
+
+
 def rows():
     sample, first = ss.replay(STUDY, {}, 0).data, ss.run(STUDY)["loss"].values[0, 0]
     numpy = NumPyLosses(sample.X)
-    ours = {keep: per_replicate(STUDY.replace(keep=keep)) for keep in ("replicates", "moments")}
-    product = "NumPy, a block's losses as one matrix product", numpy.as_one_product, BLOCK, 2**19
+    ours = {keep: our_time(keep) for keep in ("replicates", "moments")}
+    product = "NumPy, a block's losses as one matrix product", numpy.as_one_product, BLOCK, REPS
     races = [
         ("replicates", 1, product),
         ("moments", 1.5, product),
@@ -70,3 +90,6 @@ def rows():
         gap = agree(first, losses(sample.y[None])[0], 1e-12, name)
         peer = Peer(time_of(losses, numpy.mean, block, reps, keep), gap)
         yield race(f"keeping {keep}", ours[keep], {name: peer}, target)
+    # This shows how much of the time is the engine's, and so the most that it could save.
+    bare = {"the same functions with no engine": Peer(time_without_the_engine())}
+    yield race("keeping replicates", ours["replicates"], bare, None)

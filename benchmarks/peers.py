@@ -113,10 +113,12 @@ def _ikpls(algorithm):
 
 
 # A script defines `tune`, which is timed, and `answer`, which reads numbers from what `tune` gave.
+# Fits are compared at the chosen λ, but at most at the 20th, since any two empty models agree.
 _AROUND_A_SCRIPT = """
 suppressMessages(library({package})); options(digits = 15)
 data <- as.matrix(read.table("data")); lambda <- rev(scan("lambda", quiet = TRUE))
 fold <- data[, 1]; y <- data[, 2]; X <- data[, -(1:2)]
+to_compare <- function(chosen, path) min(chosen, path[20])
 {script}
 once <- function() {{
   started <- Sys.time()
@@ -129,7 +131,10 @@ cat(min(replicate(if (once() < 0.05) 30 else 4, once())), found)
 """
 _GLMNET = """
 tune <- function() cv.glmnet(X, y, lambda = lambda, foldid = fold)
-answer <- function(fit) c(fit$lambda.min, coef(fit, "lambda.min")[-1])
+answer <- function(fit) {
+  at <- to_compare(fit$lambda.min, lambda)
+  c(at, coef(fit, s = at)[-1])
+}
 """
 
 
@@ -150,7 +155,7 @@ def in_r(package, script, X, y, lams=(), draw=True):
 
 
 def glmnet(X, y, lams, draw):
-    """Seconds inside R, the chosen λ and the coefficients; None where R or glmnet is missing."""
+    """Seconds inside R, a λ and the coefficients there; None where R or glmnet is missing."""
     duration, answer = in_r("glmnet", _GLMNET, X, y, lams, draw)
     return duration and (duration, 2 * len(y) * answer[0], answer[1:])
 

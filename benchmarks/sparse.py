@@ -18,13 +18,15 @@ tune <- function() lapply(alphas, function(alpha) {
 })
 answer <- function(fits) {
   best <- which.min(sapply(fits, function(fit) min(fit$cvm)))
-  c(alphas[best], fits[[best]]$lambda.min, coef(fits[[best]], "lambda.min")[-1])
+  at <- to_compare(fits[[best]]$lambda.min, lambda / alphas[best])
+  c(alphas[best], at, coef(fits[[best]], s = at)[-1])
 }
 """
 RELAXED_LASSO = """
 tune <- function() cv.glmnet(X, y, lambda = lambda, foldid = fold, relax = TRUE)
 answer <- function(fit) {
-  c(fit$relaxed$lambda.min, fit$relaxed$gamma.min, coef(fit, "lambda.min", gamma = "gamma.min")[-1])
+  at <- to_compare(fit$relaxed$lambda.min, lambda)
+  c(at, fit$relaxed$gamma.min, coef(fit, s = at, gamma = fit$relaxed$gamma.min)[-1])
 }
 """
 # The timed part is leaps' eleven searches alone. Scoring the folds would take it longer still.

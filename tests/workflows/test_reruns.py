@@ -3,6 +3,7 @@
 import os
 
 import pandas as pd
+import pypdf
 import pytest
 from click.testing import CliRunner
 
@@ -187,3 +188,24 @@ def test_a_word_in_a_librarys_docstring_does_not_tie_the_replicates_to_the_table
         made_value()
     assert "write_outputs" in work
     assert "to_dataset" not in work
+
+
+def test_the_paper_follows_its_text_its_results_and_the_fate_of_its_claims(project):
+    def paper_after(value, bound, words):
+        write(project, value)
+        (project / "paper").mkdir(exist_ok=True)
+        (project / "paper/main.typ").write_text(
+            '#import "@local/simstudy:1.0.0": *\n'
+            "#let value = data.s.made.first().value\n"
+            f"{words} #value. #claim(same(value, {bound}))[It is as expected]."
+        )
+        done = CliRunner().invoke(main, ["reproduce", ".", "--jobs", "1"])
+        (page,) = pypdf.PdfReader(project / "outputs/paper.pdf").pages
+        return done.exit_code, page.extract_text().strip()
+
+    holds, fails = "It is as expected.", "It is as expected (not established by this run)."
+    assert paper_after("1", 1, "First") == (0, f"First 1. {holds}")
+    assert paper_after("1", 2, "Second") == (1, f"Second 1. {fails}")
+    assert paper_after("1", 2, "Third") == (1, f"Third 1. {fails}")
+    assert paper_after("1", 1, "Third") == (0, f"Third 1. {holds}")
+    assert paper_after("3", 1, "Third") == (1, f"Third 3. {fails}")
