@@ -217,7 +217,9 @@ def _threshold(correlation: np.ndarray, alpha: float) -> float:
     # A Poisson count with this mean is positive with probability alpha. One row can give a mean
     # of at most 1, so the cap makes sure that there is a root.
     allowed = min(-np.log1p(-alpha), 0.99)
-    return brentq(lambda z: 4 * special.owens_t(z, a).sum() - allowed, 0, _LARGEST_Z)
+    root = brentq(lambda z: 4 * special.owens_t(z, a).sum() - allowed, 0, _LARGEST_Z)
+    # Correlations near 1 magnify rounding errors, so later digits would vary with the processor.
+    return round(root, 6)
 
 
 def verdict(checks: pd.DataFrame | None) -> str:

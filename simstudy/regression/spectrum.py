@@ -102,7 +102,8 @@ def decompose(
 def _eigenpairs(A: np.ndarray, wide: bool) -> tuple[np.ndarray, np.ndarray]:
     """The descending eigenvalues of A'A, or of AA' if `wide`, and the eigenvectors as columns."""
     size = A.shape[1] if wide else A.shape[2]
-    if size > _SMALL_GRAM:
+    # One table would never repay the seconds that compiling the kernel takes.
+    if size > _SMALL_GRAM or len(A) == 1:
         values, vectors = np.linalg.eigh(A @ A.mT if wide else A.mT @ A)
         return values[:, ::-1], vectors[:, :, ::-1]
 

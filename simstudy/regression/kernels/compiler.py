@@ -41,7 +41,7 @@ def kernel(function: Kernel) -> Kernel:
 
 @cache
 def _announce() -> None:
-    print("simstudy: compiling kernels, once; this takes a few seconds.", file=sys.stderr)
+    print("simstudy: compiling kernels, once; this can take up to a minute.", file=sys.stderr)
 
 
 class _Announcer(event.Listener):
