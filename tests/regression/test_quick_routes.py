@@ -78,7 +78,7 @@ def test_a_remembered_design_gives_the_losses_of_plain_fits(intercept):
         np.testing.assert_allclose(ss.in_sample_loss(tuned(sample), sample), expected, rtol=1e-10)
 
 
-# The kernels change their method at sizes of 24, 64, 80 and 100, so these lie on both sides.
+# The kernels change their method at sizes of 24, 64 and 80, so these lie on both sides.
 SHAPES = [(12, 1), (12, 2), (40, 24), (60, 25), (150, 64), (150, 65), (200, 80), (200, 81)]
 SHAPES += [(130, 100), (130, 101), (20, 40), (88, 120), (91, 120), (101, 150)]
 

@@ -79,9 +79,9 @@ def fill_probe(data: Array, z: Array, held: Array, dual: bool, right: Array, pro
 
 @helper
 def _make_reflection(v: Array) -> tuple[float, float]:
-    """Overwrite x with the v for which I − τvv' sends x to (β, 0, …, 0), and return β and τ.
+    """Find the reflection I − τvv' that sends a vector to (β, 0, …, 0), and return β and τ.
 
-    As in LAPACK, v starts with 1.
+    That vector is passed in `v`, and is overwritten by the reflection's v, which starts with 1.
     """
     first, rest = v[0], v[1:]
     v[0] = 1.0
@@ -139,7 +139,7 @@ def tridiagonalise(S: Array, work: Array, info: Array) -> None:
     factors = L, size, S, size, work[DIAGONAL], work[OFF], work[_TAU]
     fortran("dsytrd", (*factors, work[_SPARE:], _PANEL * size, info))
     for k in range(size - 1):
-        S[k, k + 1] = 1.0  # LAPACK leaves the first entry of each v unwritten.
+        S[k, k + 1] = 1.0  # LAPACK puts a copy of T's off-diagonal where each v starts.
 
 
 @helper
